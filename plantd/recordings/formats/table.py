@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+import msgspec
 import numpy as np
 
 from plantd.core.base.units import Floats
@@ -17,6 +18,7 @@ from plantd.recordings.numbers import is_number
 _LINES_A_CELL = 20
 _ROWS_TO_LEARN_A_FORMAT = 20
 _ROWS_TO_SHOW_A_NEW_COLUMN = 5
+_JSON_NUMBERS = msgspec.json.Decoder(list[float | None])
 
 
 class DelimitedTable:
@@ -54,7 +56,9 @@ class DelimitedTable:
         """The quick way. None when anything is out of the ordinary."""
         if len(delimiter) > 1 or delimiter == " " or not lines or "" in lines or lines[0].isspace():
             return None
-        values = _loaded(lines, delimiter)
+        values = _loaded_as_json(lines, delimiter, len(self._names))
+        if values is None:
+            values = _loaded(lines, delimiter)
         if values is None:
             gap, filled = delimiter * 2, f"{delimiter}nan{delimiter}"
             text = ("\n".join(lines) + "\n").replace(gap, filled).replace(gap, filled)
@@ -158,6 +162,18 @@ def _has_grown_at_the_end(before: Sequence[str], after: Sequence[str]) -> bool:
         return False
     misfits = [np.abs(np.delete(new, range(at, at + added)) - old).sum() for at in range(len(old) + 1)]
     return bool(misfits[-1] < min(misfits[:-1]))
+
+
+def _loaded_as_json(lines: list[str], delimiter: str, width: int) -> Floats | None:
+    """Most loggers write numbers as JSON would, and msgspec reads those in a third of numpy's time."""
+    if delimiter != "," and any("," in line for line in lines):
+        return None
+    try:
+        cells = _JSON_NUMBERS.decode(f"[{',null,'.join(lines)},null]".replace(delimiter, ","))
+        table = np.fromiter(cells, np.float64, len(cells)).reshape(len(lines), width + 1)
+    except ValueError:
+        return None
+    return None if np.isnan(table[:, :width]).any() else table[:, :width]  # Each null must have ended a row.
 
 
 def _loaded(lines: list[str], delimiter: str) -> Floats | None:

@@ -223,6 +223,14 @@ def test_spoilt_rows_are_skipped_and_named_by_line(tmp_path):
         assert said in got.warnings
 
 
+@pytest.mark.parametrize("spoilt", [("4,4.2", "5,5,5,5"), ("4", "5,5,null,5,5"), ("4,4,4,4", "5,5")])
+def test_a_short_row_and_a_long_one_do_not_make_up_for_each_other(tmp_path, spoilt):
+    rows = [f"{n},{n}.25,-{n}.25" for n in range(60)]
+    rows[4:6] = spoilt
+    got = read(tmp_path, ["time,e1,e2", *rows])
+    assert got.values["e2"] == [-n - 0.25 for n in range(60) if n not in (4, 5)]
+
+
 @pytest.mark.parametrize(
     ("later", "kept"), [("{n},40.5,21.5,1013", 400), ("{n},1013,40.5,21.5", 300), ("{n},40,5,21,5", 300)]
 )
