@@ -8,7 +8,7 @@ from plantd.core.care.log import CareEntry
 from plantd.core.care.setup import Setup
 from plantd.core.signals.events import Event
 from plantd.core.signals.excerpts import Excerpt, excerpt
-from plantd.core.signals.hours import HourSums
+from plantd.core.signals.hours import HourSums, tallies
 from plantd.store.excerpts import BUDGET_BYTES
 from plantd.store.store import Change, Store
 from tests.support.plants import START
@@ -78,7 +78,7 @@ def test_an_hour_keeps_each_five_minutes_extremes_however_it_was_cut():
     for pieces in (1, 37):
         sums = HourSums()
         for rows in np.array_split(np.arange(7200, 13000), pieces):
-            sums.add_millivolts(TIMES[rows], MILLIVOLTS[rows], "ab")
+            sums.add_millivolts(*tallies(TIMES[rows], MILLIVOLTS[rows]), "ab")
             sums.add_readings("light", np.c_[TIMES[rows], 2.5 * MILLIVOLTS[rows, 1] ** 2].tolist())
         sums.add_readings("soil", [(START + HOUR, 41.3)])
         hours.append(sums.close(START + 2 * HOUR, "ab"))

@@ -5,7 +5,7 @@ import numpy as np
 from plantd.core.base.block import Electrode
 from plantd.core.base.units import DAY, HOUR
 from plantd.core.continuity.drift import DriftJudge
-from plantd.core.signals.windows import Windower
+from plantd.core.signals.windower import Windower
 
 START = 20_000 * DAY
 LIMIT_MV = 2048.0

@@ -1,7 +1,7 @@
 """The electrodes' way through a plant: from samples to events, windows and the daily drift verdict."""
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -14,7 +14,9 @@ from plantd.core.plant.records import apply_record
 from plantd.core.plant.state import PlantState
 from plantd.core.signals.downsampling import BIN_S, Downsampler
 from plantd.core.signals.events import Event, EventDetector
-from plantd.core.signals.windows import WINDOW_S, Windower
+from plantd.core.signals.hours import tallies
+from plantd.core.signals.windower import Windower
+from plantd.core.signals.windows import WINDOW_S, Window
 
 # No converter reads this much, so it is a gap and not a sample.
 _IMPOSSIBLE_MV = 1e5
@@ -49,21 +51,29 @@ def contact_ids(parts: PlantState) -> list[str]:
     return [parts.contacts.ids[electrode.name] for electrode in parts.timeline.electrodes]
 
 
-def add_samples(parts: PlantState, times: Floats, millivolts: Floats, until: float) -> list[Record]:
-    electrodes = parts.timeline.electrodes
+def add_samples(parts: PlantState, times: Floats, millivolts: Floats, ends: Sequence[float]) -> Iterator[list[Record]]:
+    """Takes the plant to each of `ends` in turn. No whole hour lies between two of them, or before the first.
+
+    The signal is measured for all of them at once, since nothing that the plant learns in between bears on that.
+    """
+    electrodes, ids = parts.timeline.electrodes, contact_ids(parts)
     if not electrodes:
-        return []
-    if len(times):
-        millivolts = np.where(np.abs(millivolts) < _IMPOSSIBLE_MV, millivolts, np.nan)
-        parts.presence.add(times, millivolts, electrodes)
-        parts.hour.add_millivolts(times, millivolts, contact_ids(parts))
-    times, millivolts = parts.thinner.feed(times, millivolts, until)
-    thinned_to = until // BIN_S * BIN_S
-    records = _add_events(parts, parts.detector.feed(times, millivolts, electrodes, thinned_to))
-    records += _add_windows(parts, times, millivolts, thinned_to)
-    if until % HOUR == 0:  # The watch is written out whenever it changes, so it is given an hour at a time.
-        _pass_on_detail(parts, until)
-    return records
+        yield from ([] for _ in ends)
+        return
+    millivolts = np.where(np.abs(millivolts) < _IMPOSSIBLE_MV, millivolts, np.nan)
+    hours = tallies(times, millivolts) if len(times) else []
+    thinned, thinned_to = parts.thinner.feed(times, millivolts, ends[-1]), [end // BIN_S * BIN_S for end in ends]
+    events = parts.detector.feed_in_steps(*thinned, electrodes, thinned_to)
+    windows = parts.windower.feed_in_steps(*thinned, electrodes, parts.contacts.ids, thinned_to)
+    first = 0
+    for end, last, decided in zip(ends, times.searchsorted(ends).tolist(), events, strict=True):
+        if last > first:
+            parts.presence.add(times[first:last], millivolts[first:last], electrodes)
+            parts.hour.add_millivolts(hours[int(times[first] // HOUR - times[0] // HOUR)], ids)
+        records, first = _add_events(parts, decided) + _add_windows(parts, next(windows)), last
+        if end % HOUR == 0:  # The watch is written out whenever it changes, so it is given an hour at a time.
+            _pass_on_detail(parts, end)
+        yield records
 
 
 def _pass_on_detail(parts: PlantState, now: float) -> None:
@@ -71,9 +81,9 @@ def _pass_on_detail(parts: PlantState, now: float) -> None:
     parts.response_watch.recent.add_detail(now, names, parts.windower.pop_close_ups(), parts.recent_events.events)
 
 
-def _add_windows(parts: PlantState, times: Floats, millivolts: Floats, until: float) -> list[Record]:
+def _add_windows(parts: PlantState, windows: Iterable[Window]) -> list[Record]:
     records = []
-    for window in parts.windower.feed(times, millivolts, parts.timeline.electrodes, parts.contacts.ids, until):
+    for window in windows:
         parts.contact_watch.add(window)
         parts.drift.add(window)
         records.append(record("window", window.at, window))
@@ -83,10 +93,11 @@ def _add_windows(parts: PlantState, times: Floats, millivolts: Floats, until: fl
 def flush(parts: PlantState, at: float) -> list[Record]:
     """Decides what can be decided, when no more samples will come."""
     records = []
-    if parts.timeline.electrodes:
-        records += add_samples(parts, np.empty(0), np.empty((0, 0)), at + BIN_S)
-        records += _add_windows(parts, np.empty(0), np.empty((0, 0)), at + BIN_S + WINDOW_S)
-        records += _add_events(parts, parts.detector.flush(parts.timeline.electrodes))
+    if electrodes := parts.timeline.electrodes:
+        nothing, later = (np.empty(0), np.empty((0, 0))), at + BIN_S + WINDOW_S
+        records += next(add_samples(parts, *nothing, [at + BIN_S]))
+        records += _add_windows(parts, parts.windower.feed(*nothing, electrodes, parts.contacts.ids, later))
+        records += _add_events(parts, parts.detector.flush(electrodes))
         _pass_on_detail(parts, at)
     unfinished = copy.copy(parts.hour).close((at // HOUR + 1) * HOUR, contact_ids(parts))
     return records + parts.response_watch.flush(parts.stress_memory, unfinished)

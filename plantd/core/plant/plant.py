@@ -19,6 +19,8 @@ from plantd.core.signals.hours import HourSums
 
 # By then nothing is left that waits for a time to come, so the rest of a gap can be passed in one step.
 _LONGEST_STEPPED_GAP_S = 35 * DAY
+# Taken at once. More would be no quicker, and would take more memory.
+_MOST_HOURS, _MOST_ROWS = 96, 16_384
 
 
 class Plant:
@@ -51,15 +53,9 @@ class Plant:
             self._fit(timeline.sampled_to)
         if span and span[0] < timeline.sampled_to:
             raise BadInput(f"samples from {span[0]} come too late: the plant has reached {timeline.sampled_to}.")
-        # Within an hour the electrodes and the sensors do not affect one another, so only hours need cutting at.
-        start = timeline.sampled_to
-        while start < until:
-            hour_end = (start // HOUR + 1) * HOUR
-            end = min(hour_end, until)
-            self._add(block.between(start, end), end)
-            if end == hour_end:
-                self._records += periodic.close_hour(self.parts, self.setup, end)
-            start = timeline.sampled_to = self._past_long_gap(block, end, until)
+        while timeline.sampled_to < until:
+            self._add(block, timeline.sampled_to, ends := _cuts(block, timeline.sampled_to, until))
+            timeline.sampled_to = self._past_long_gap(block, ends[-1], until)
 
     def skip_to(self, until: float) -> None:
         """Leaves a gap where `observe` failed, and drops the samples that were still being worked on."""
@@ -101,11 +97,18 @@ class Plant:
         electrical.fit(self.parts, self.setup.electrodes, at)
         sensing.fit(self.parts, self.setup, at)
 
-    def _add(self, block: Block, until: float) -> None:
-        self._records += electrical.add_samples(self.parts, block.times, block.millivolts, until)
-        if span := block.span():
-            self._records += sensing.add_readings(self.parts, self.setup, block.readings)
-            self.parts.timeline.last_sample_at = span[1]
+    def _add(self, block: Block, start: float, ends: list[float]) -> None:
+        block, timeline = block.between(start, ends[-1]), self.parts.timeline
+        steps = electrical.add_samples(self.parts, block.times, block.millivolts, ends)
+        for end, found in zip(ends, steps, strict=True):
+            self._records += found
+            hour = block.between(start, end)
+            if span := hour.span():
+                self._records += sensing.add_readings(self.parts, self.setup, hour.readings)
+                timeline.last_sample_at = span[1]
+            if end % HOUR == 0:
+                self._records += periodic.close_hour(self.parts, self.setup, end)
+            start = timeline.sampled_to = end
 
     def _past_long_gap(self, block: Block, at: float, until: float) -> float:
         timeline = self.parts.timeline
@@ -113,3 +116,13 @@ class Plant:
             return at
         rest = block.between(at, until).span()
         return rest[0] if rest else until
+
+
+def _cuts(block: Block, start: float, until: float) -> list[float]:
+    """Within an hour the electrodes and the sensors do not affect one another, so only hours need cutting at."""
+    row = int(block.times.searchsorted(start)) + _MOST_ROWS
+    reach = min(until, start + _MOST_HOURS * HOUR, *block.times[row : row + 1].tolist())
+    ends = [min((start // HOUR + 1) * HOUR, until)]
+    while ends[-1] < reach:
+        ends.append(min(ends[-1] + HOUR, until))
+    return ends

@@ -34,7 +34,7 @@ from plantd.core.signals.downsampling import Downsampler
 from plantd.core.signals.events import EventDetector
 from plantd.core.signals.hours import HourSums
 from plantd.core.signals.sensors import SensorWatch
-from plantd.core.signals.windows import Windower
+from plantd.core.signals.windower import Windower
 from plantd.core.wording.catches import Catches
 
 

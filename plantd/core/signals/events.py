@@ -4,7 +4,8 @@ Time is cut into slices of the clock, and each is judged once, on a fixed stretc
 not depend on how the rows arrive. Only a slice that moved more than usual is looked at closely.
 """
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 
 import msgspec
 import numpy as np
@@ -51,32 +52,47 @@ class EventDetector(Doubts):
 
     def feed(self, times: Floats, millivolts: Floats, electrodes: Sequence[Electrode], until: float) -> list[Event]:
         """Adds downsampled rows. No later row may be earlier than `until`."""
+        return self.feed_in_steps(times, millivolts, electrodes, [max(until, *times[-1:].tolist(), -FAR_S)])[0]
+
+    def feed_in_steps(
+        self, times: Floats, millivolts: Floats, electrodes: Sequence[Electrode], untils: Sequence[float]
+    ) -> list[list[Event]]:
+        """As if fed up to each of `untils` in turn. But all the slices are measured at once, which is quicker."""
         if len(times):
             if millivolts.shape != (len(times), len(electrodes)):
                 raise ValueError(f"{len(times)} times of {len(electrodes)} electrodes, but {millivolts.shape} samples")
             fresh = np.where(np.isinf(millivolts), np.nan, millivolts)
             self.millivolts = np.concatenate((self.millivolts, fresh)) if len(self.times) else fresh
             self.times = np.concatenate((self.times, times))
-            until = max(until, float(times[-1]))
-        end = ((min(until, FAR_S) - LOOK_AHEAD_S) // SLICE_S + 1) * SLICE_S
-        return self._advance(end, electrodes) if end > self.judged_until else []
+        ends = [((min(until, FAR_S) - LOOK_AHEAD_S) // SLICE_S + 1) * SLICE_S for until in untils]
+        return self._advance(ends, electrodes) if ends[-1] > self.judged_until else [[] for _ in ends]
 
     def flush(self, electrodes: Sequence[Electrode]) -> list[Event]:
         """The recording ended: decides what the rows so far allow, as a gap would."""
-        events = []
+        events: list[Event] = []
         if len(self.times):
             end = (float(self.times[-1]) // SLICE_S + 1) * SLICE_S
-            events = self._advance(max(end, self.judged_until), electrodes)
+            (events,) = self._advance([max(end, self.judged_until)], electrodes)
         events += self._end_by(FAR_S, electrodes) + self.withdraw_hum(self.baseline, self.judged_until)
         self.times, self.millivolts = self.times[:0], self.millivolts[:0]
         return events
 
-    def _advance(self, end: float, electrodes: Sequence[Electrode]) -> list[Event]:
-        events = []
-        added = self.baseline.extend(self.times, self.millivolts, self.judged_until, end)
-        if added:
-            events = self._judge_slices(len(self.baseline.starts) - added, electrodes)
-        events += self._end_by(end, electrodes)
+    def _advance(self, ends: Sequence[float], electrodes: Sequence[Electrode]) -> list[list[Event]]:
+        """The events that are decided by each of `ends`."""
+        added = self.baseline.extend(self.times, self.millivolts, self.judged_until, ends[-1])
+        first = len(self.baseline.starts) - added
+        judged, starts = self._judge_slices(first, electrodes), deque(self.baseline.starts[first:].tolist())
+        steps = []
+        for end in ends:
+            events = []
+            while starts and starts[0] < end:
+                starts.popleft()
+                events += next(judged)
+            steps.append(events + self._end_by(end, electrodes))
+        self._forget_before(ends[-1])
+        return steps
+
+    def _forget_before(self, end: float) -> None:
         self.baseline.trim()
         self.judged_until = end
         measured_in_rows = self.ongoing and self.ongoing.kind not in ("artefact", "slow_wave")
@@ -85,15 +101,13 @@ class EventDetector(Doubts):
         )
         self.times, self.millivolts = self.times[needed_from:].copy(), self.millivolts[needed_from:].copy()
         self.mutes = [span for span in self.mutes if span[1] >= end - SLOW_WAVE_LOOK_BACK_S]
-        return events
 
-    def _judge_slices(self, first: int, electrodes: Sequence[Electrode]) -> list[Event]:
+    def _judge_slices(self, first: int, electrodes: Sequence[Electrode]) -> Iterator[list[Event]]:
+        """What each slice from `first` on decides."""
         moved, rising = self._moved(first), slow_wave_candidates(self.baseline, first)
         notable = set(np.nonzero(moved | rising)[0].tolist())
-        events = []
         for offset, start in enumerate(self.baseline.starts[first:].tolist()):
-            if self.ongoing:
-                events += self._end_by(start, electrodes)
+            events = self._end_by(start, electrodes) if self.ongoing else []
             if self.unproven:
                 events += self.withdraw_hum(self.baseline, start)
             if offset in notable:
@@ -102,17 +116,16 @@ class EventDetector(Doubts):
                 events += self._add(findings, start, electrodes)
             if self.ongoing:
                 self.ongoing.follow(*Series(self.times, self.millivolts).between(start, start + SLICE_S))
-        return events
+            yield events
 
     def _moved(self, first: int) -> NDArray[np.bool_]:
         """For each slice from `first` on, the electrodes that moved enough to hold the smallest event."""
         spans = self.baseline.spans[first:]
         moved = spans >= KNOCK_MV
-        if moved.any():
-            periods = self.baseline.starts[first:] // REFRESH_S
-            for period in set(periods[moved.any(axis=1)].tolist()):
-                within = periods == period
-                moved[within] &= spans[within] >= KNOCK_OVER_USUAL * self.baseline.usual(period * REFRESH_S)
+        periods = self.baseline.starts[first:] // REFRESH_S
+        for period in set(periods[moved.any(axis=1)].tolist()):
+            within = slice(*periods.searchsorted((period, period + 1)))
+            moved[within] &= spans[within] >= KNOCK_OVER_USUAL * self.baseline.usual(period * REFRESH_S)
         return moved
 
     def _waves_and_knocks(

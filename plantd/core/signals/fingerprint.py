@@ -1,6 +1,7 @@
 """What a few minutes of samples look like: how well they were read, and their spectrum in four bands."""
 
 import functools
+import itertools
 import math
 
 import msgspec
@@ -48,42 +49,44 @@ class Fingerprint(msgspec.Struct, frozen=True, array_like=True):
     slope: float  # Power falls as 1/f^slope from the slow band to the fast one.
 
 
-def qualities(traces: Floats, present: list[float], limits: list[float | None]) -> list[Quality]:
-    """`traces` has a row for each electrode, and no gap."""
-    count = traces.shape[1]
-    steps = traces[:, 1:] - traces[:, :-1]
-    ordered = np.sort(np.abs(steps), axis=1)
-    means = traces.sum(axis=1) / count
-    centred, line = traces - means[:, None], _line(count)
-    variances = (np.einsum("ij,ij->i", centred, centred) - np.einsum("ij,j->i", centred, line) ** 2) / count
-    found = []
-    for row, sizes in enumerate(ordered):
-        zeros = int(sizes.searchsorted(0.0, "right"))
-        flat = zeros >= FLAT_SHARE * len(sizes)
-        smallest = float(sizes[min(zeros, len(sizes) - 1)])
-        # The ninth decile, since most steps of a coarse converter are zero. It is 1.645 sigma.
-        usual = max(float(sizes[int(0.9 * len(sizes))]), smallest) / 1.645
-        rms = _rounded(math.sqrt(max(0.0, variances[row])))
+def qualities(traces: Floats, present: list[list[float]], limits: list[float | None]) -> list[list[Quality]]:
+    """By window and electrode, as `traces` and `present` are. The traces have no gap."""
+    count = traces.shape[2]
+    steps = traces[..., 1:] - traces[..., :-1]
+    sizes = np.sort(np.abs(steps))
+    zeros = np.count_nonzero(sizes == 0, axis=2)
+    smallest = np.take_along_axis(sizes, np.minimum(zeros, count - 2)[..., None], axis=2)[..., 0]
+    # The ninth decile, since most steps of a coarse converter are zero. It is 1.645 sigma.
+    usual = np.maximum(sizes[..., int(0.9 * (count - 1))], smallest) / 1.645
+    means = traces.sum(axis=2) / count
+    centred, line = traces - means[..., None], _line(count)
+    slopes = np.einsum("wen,n->we", centred, line)
+    variances = (np.einsum("wen,wen->we", centred, centred) - slopes**2) / count
+    clipped = np.transpose([_clipped(traces[:, row], limit, smallest[:, row]) for row, limit in enumerate(limits)])
+    figures = np.stack((variances, usual, sizes[..., -1], zeros, clipped / count, means), axis=2).tolist()
+
+    def quality(window: int, row: int) -> Quality:
+        variance, usual, largest, zeros, clipped, mean = figures[window][row]
+        rms = _rounded(math.sqrt(max(0.0, variance)))
         threshold = max(ARTEFACT_MIN_MV, ARTEFACT_SIGMAS * usual, rms)
-        artefacts, shared = _artefacts(steps, row, threshold) if sizes[-1] > threshold else (0, False)
-        clipped = round(_clipped(traces[row], limits[row], smallest) / count, 4)
-        hum = _rounded(hum_mv(centred[row] - (centred[row] @ line) * line)) if rms >= HUM_RMS_MV else 0.0
-        found.append(Quality(present[row], artefacts, shared, clipped, flat, rms, round(float(means[row]), 2), hum))
-    return found
+        artefacts, shared = _artefacts(steps[window], row, threshold) if largest > threshold else (0, False)
+        hum = _rounded(hum_mv(centred[window, row] - slopes[window, row] * line)) if rms >= HUM_RMS_MV else 0.0
+        flat = zeros >= FLAT_SHARE * (count - 1)
+        return Quality(present[window][row], artefacts, shared, round(clipped, 4), flat, rms, round(mean, 2), hum)
+
+    return [[quality(window, row) for row in range(len(limits))] for window in range(len(traces))]
 
 
-def fingerprints(traces: Floats, pairs: list[tuple[int, int]], rate_hz: float) -> list[Fingerprint]:
-    """One for each row of `traces`, then one for each pair's difference."""
+def fingerprints(traces: Floats, pairs: list[tuple[int, int]], rate_hz: float) -> list[list[Fingerprint]]:
+    """For each window of `traces`: one for each electrode, then one for each pair's difference."""
     # Steps of a 1/f² signal are white, so no taper is needed, and every frequency in a band counts alike.
-    spectra = np.fft.rfft(traces[:, 1:] - traces[:, :-1])
-    if pairs:
-        spectra = np.concatenate((spectra, [spectra[first] - spectra[second] for first, second in pairs]))
-    starts, scales, decades = _bands(traces.shape[1] - 1, round(rate_hz, 2))
-    powers = np.add.reduceat(spectra.real**2 + spectra.imag**2, starts, axis=1) * scales
-    amplitudes = np.maximum(1000 * np.sqrt(powers), 0.001).tolist()
+    singles = np.fft.rfft(traces[..., 1:] - traces[..., :-1]).swapaxes(0, 1)
+    starts, scales, decades = _bands(traces.shape[2] - 1, rate_hz)
+    spectra = itertools.chain(singles, (singles[first] - singles[second] for first, second in pairs))
+    powers = np.stack([np.add.reduceat(each.real**2 + each.imag**2, starts, axis=1) for each in spectra], axis=1)
     return [
-        Fingerprint(tuple(map(_rounded, bands)), round(2 * math.log10(bands[0] / bands[2]) / decades, 2))
-        for bands in amplitudes
+        [Fingerprint(tuple(map(_rounded, at)), round(2 * math.log10(at[0] / at[2]) / decades, 2)) for at in window]
+        for window in np.maximum(1000 * np.sqrt(powers * scales), 0.001).tolist()
     ]
 
 
@@ -100,15 +103,15 @@ def _artefacts(steps: Floats, row: int, threshold: float) -> tuple[int, bool]:
     return 1 + int(np.count_nonzero(found[1:] - found[:-1] > 2)), shared
 
 
-def _clipped(trace: Floats, limit_mv: float | None, smallest_step: float) -> int:
+def _clipped(traces: Floats, limit_mv: float | None, smallest_steps: Floats) -> np.ndarray:
+    """How many samples of each row lie on a rail."""
     if limit_mv is not None:
-        return int(np.count_nonzero(np.abs(trace) >= RAIL * limit_mv))
-    ordered = np.sort(trace)
-    plateau = int(PLATEAU_SHARE * len(trace))
-    if ordered[-1] - ordered[0] <= PLATEAU_LEVELS * smallest_step:
-        return 0
-    rails = [ordered[end] for end, inside in ((0, plateau), (-1, -1 - plateau)) if ordered[end] == ordered[inside]]
-    return sum(int(np.count_nonzero(trace == rail)) for rail in rails)
+        railed: np.ndarray = np.count_nonzero(np.abs(traces) >= RAIL * limit_mv, axis=1)
+        return railed
+    highest, lowest = traces.max(axis=1), traces.min(axis=1)
+    at_ends = np.count_nonzero(traces == np.stack((highest, lowest))[..., None], axis=2)
+    railed = (at_ends * (at_ends > int(PLATEAU_SHARE * traces.shape[1]))).sum(axis=0)
+    return np.where(highest - lowest > PLATEAU_LEVELS * smallest_steps, railed, 0)
 
 
 @functools.lru_cache(maxsize=16)

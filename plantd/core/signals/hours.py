@@ -1,6 +1,7 @@
 """Five-minute means of every channel, gathered an hour at a time. The slow analyses read only these."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -11,7 +12,6 @@ from plantd.core.base.units import HOUR, Floats
 
 SLOT_S = 300.0
 SLOTS = int(HOUR / SLOT_S)
-_SLOT_STARTS = np.arange(SLOTS + 1) * SLOT_S
 # Sums of whole millionths are exact, so they do not depend on how the samples were cut into blocks.
 _SCALE = 1e6
 _SIGNS = np.array((1.0, -1.0))
@@ -42,6 +42,13 @@ class Hour(msgspec.Struct, frozen=True, eq=False):
         return _widened(self.reading(quantity), self.reading_spreads.get(quantity, b""))
 
 
+class Tally(NamedTuple):
+    """Some rows of one hour, column by column, in the form that `HourSums` keeps."""
+
+    sums: Floats
+    extremes: Floats
+
+
 class HourSums(Part):
     """Running totals of the hour that is not over yet."""
 
@@ -54,14 +61,13 @@ class HourSums(Part):
     extremes: dict[str, Floats] = {}
     role_extremes: dict[QuantityName, Floats] = {}
 
-    def add_millivolts(self, times: Floats, millivolts: Floats, contacts: Sequence[str]) -> None:
-        if len(times):
-            _add(self.contacts, self.extremes, contacts, times, millivolts)
+    def add_millivolts(self, tally: Tally, contacts: Sequence[str]) -> None:
+        _add(self.contacts, self.extremes, contacts, tally)
 
     def add_readings(self, quantity: QuantityName, readings: Sequence[tuple[float, float]]) -> None:
         if readings:
             times, values = np.array(list(zip(*readings, strict=True)))
-            _add(self.roles, self.role_extremes, [quantity], times, values[:, None])
+            _add(self.roles, self.role_extremes, [quantity], tallies(times, values[:, None])[0])
 
     def close(self, end: float, contacts: Sequence[str]) -> Hour | None:
         """The hour that ends at `end`, unless nothing was measured in it."""
@@ -81,28 +87,32 @@ class HourSums(Part):
         )
 
 
-def _add(
-    tallies: dict[str, Floats], extremes: dict[str, Floats], names: Sequence[str], times: Floats, values: Floats
-) -> None:
-    """`values` has a column for each name. The rows are in order, within one hour."""
-    edges = times.searchsorted(times[0] // HOUR * HOUR + _SLOT_STARTS)
+def tallies(times: Floats, values: Floats) -> list[Tally]:
+    """One for each hour from the first row's to the last's. The rows are in order."""
+    first, columns = times[0] // HOUR, values.shape[1]
+    hours = int(times[-1] // HOUR - first) + 1
+    edges = times.searchsorted(first * HOUR + np.arange(hours * SLOTS + 1) * SLOT_S)
     filled = (edges[1:] > edges[:-1]).nonzero()[0]
-    starts, present = edges[filled], values == values
-    sums, bounds = np.zeros((len(names), 2, SLOTS)), np.full((len(names), SLOTS, 2), np.nan)
-    sums[:, 0, filled] = np.add.reduceat(np.rint(np.where(present, values, 0.0) * _SCALE), starts).T
-    sums[:, 1, filled] = np.add.reduceat(present, starts, dtype=np.float64).T
-    bounds[:, filled, 0] = np.fmin.reduceat(values, starts).T
-    bounds[:, filled, 1] = -np.fmax.reduceat(values, starts).T
-    for name, tally, bound in zip(names, sums, bounds, strict=True):
-        tallies[name] = tallies.get(name, 0.0) + tally
-        extremes[name] = np.fmin(extremes[name], bound) if name in extremes else bound
+    starts, present, (hour, slot) = edges[filled], values == values, np.divmod(filled, SLOTS)
+    sums, bounds = np.zeros((hours, columns, 2, SLOTS)), np.full((hours, columns, SLOTS, 2), np.nan)
+    sums[hour, :, 0, slot] = np.add.reduceat(np.rint(np.where(present, values, 0.0) * _SCALE), starts)
+    sums[hour, :, 1, slot] = np.add.reduceat(present, starts, dtype=np.float64)
+    bounds[hour, :, slot, 0] = np.fmin.reduceat(values, starts)
+    bounds[hour, :, slot, 1] = -np.fmax.reduceat(values, starts)
+    return list(map(Tally, sums, bounds))
 
 
-def _closed(tallies: dict[str, Floats], extremes: dict[str, Floats], names: Sequence[str]) -> tuple[Floats, Floats]:
+def _add(totals: dict[str, Floats], extremes: dict[str, Floats], names: Sequence[str], tally: Tally) -> None:
+    for name, sums, bounds in zip(names, *tally, strict=True):
+        totals[name] = totals.get(name, 0.0) + sums
+        extremes[name] = np.fmin(extremes[name], bounds) if name in extremes else bounds
+
+
+def _closed(totals: dict[str, Floats], extremes: dict[str, Floats], names: Sequence[str]) -> tuple[Floats, Floats]:
     """By name and slot, the mean, and how far the lowest and the highest sample lay from it."""
     if not names:
         return np.empty((0, SLOTS)), np.empty((0, SLOTS, 2))
-    sums, counts = np.array([tallies.get(name, _NO_TALLY) for name in names]).swapaxes(0, 1)
+    sums, counts = np.array([totals.get(name, _NO_TALLY) for name in names]).swapaxes(0, 1)
     means = sums / np.where(counts, counts * _SCALE, np.nan)
     spread = np.array([extremes.get(name, _NO_EXTREMES) for name in names]) * _SIGNS - means[..., None]
     spread[np.isnan(spread)] = 0.0

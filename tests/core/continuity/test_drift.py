@@ -16,7 +16,7 @@ from plantd.core.continuity.anchor import AnchorComparison
 from plantd.core.continuity.drift import Drift, DriftJudge
 from plantd.core.continuity.evidence import GAIN_LIMIT
 from plantd.core.signals.contact_faults import RULES
-from plantd.core.signals.windows import Windower
+from plantd.core.signals.windower import Windower
 from tests.support.rig import START, Season, burst, rig, spoiler, windows_of
 
 

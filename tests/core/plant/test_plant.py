@@ -136,6 +136,14 @@ def test_a_gap_of_decades_is_time_that_passed_and_adds_no_days():
     assert len(bench.ask("status")["drift"]["history"]) == 2
 
 
+def test_a_block_may_end_with_a_sample_on_the_hour():
+    setup, block = samples("continuous")
+    bench, hour = Bench(setup), (START // HOUR + 1) * HOUR
+    bench.stored.observe(block.between(START, hour), hour)
+    bench.stored.observe(Block(np.array([hour]), block.millivolts[:1]), -math.inf)
+    assert bench.stored.plant.parts.timeline.last_sample_at == hour
+
+
 def test_samples_from_the_past_are_refused():
     bench = Bench()
     bench.read([50, 51])

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from plantd.core.base.parts import pack, unpack
-from plantd.core.signals.windows import Window, Windower
+from plantd.core.signals.windower import Windower
+from plantd.core.signals.windows import Window
 from tests.support.rig import START, burst, rig, windows_of
 
 
