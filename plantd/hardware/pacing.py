@@ -3,10 +3,11 @@
 import heapq
 import itertools
 import logging
-import queue
+import math
 import threading
 import time
-from collections.abc import Generator
+from collections import deque
+from collections.abc import Callable, Generator
 from contextlib import suppress
 from typing import TypeVar
 
@@ -19,6 +20,11 @@ _log = logging.getLogger(__name__)
 _LONGEST_SLEEP_S = 1.0
 _HUNG_AFTER_S = 5.0
 _JOIN_S = 1.0
+_SHORTEST_SPEND_S = 0.002
+
+
+class _Bus(threading.local):
+    free_at = 0.0
 
 
 class Pace:
@@ -28,13 +34,17 @@ class Pace:
 
     def __init__(self) -> None:
         self._lanes: dict[str, _Lane] = {}
+        self._bus = _Bus()
 
     def now(self) -> float:
         return time.monotonic()
 
     def spend(self, seconds: float) -> None:
-        """For an emulated bus, whose transfers take time."""
-        time.sleep(seconds)
+        """For an emulated bus, whose transfers take time. Short ones add up, since a sleep costs more than they do."""
+        now = time.monotonic()
+        self._bus.free_at = free_at = max(self._bus.free_at, now) + seconds
+        if free_at - now > _SHORTEST_SPEND_S:
+            time.sleep(free_at - now)
 
     def add(self, lane: str, task: Waits[None]) -> None:
         if lane not in self._lanes:
@@ -59,7 +69,7 @@ class SteppedPace(Pace):
 
     def __init__(self, start: float) -> None:
         super().__init__()
-        self._now, self._agenda = start, _Agenda()
+        self._now, self._agenda = start, _Agenda(self.now)
 
     def now(self) -> float:
         return self._now
@@ -68,62 +78,70 @@ class SteppedPace(Pace):
         self._now += seconds
 
     def add(self, lane: str, task: Waits[None]) -> None:
-        self._agenda.put(self._now, task)
+        self._agenda.add(task)
 
     def run_to(self, moment: float) -> None:
         while self._agenda.due <= moment:
             self._now = max(self._now, self._agenda.due)
-            task = self._agenda.pop()
-            if (wait := next(task, None)) is not None:
-                self._agenda.put(self._now + wait, task)
+            self._agenda.run_next()
         self._now = max(self._now, moment)
 
 
 class _Agenda:
-    def __init__(self) -> None:
+    def __init__(self, now: Callable[[], float]) -> None:
+        self.due = math.inf
+        self._now = now
         self._heap: list[tuple[float, int, Waits[None]]] = []
         self._order = itertools.count()
 
-    @property
-    def due(self) -> float:
-        return self._heap[0][0] if self._heap else float("inf")
+    def add(self, task: Waits[None]) -> None:
+        heapq.heappush(self._heap, (self._now(), next(self._order), task))
+        self.due = self._heap[0][0]
 
-    def put(self, due: float, task: Waits[None]) -> None:
-        heapq.heappush(self._heap, (due, next(self._order), task))
-
-    def pop(self) -> Waits[None]:
-        return heapq.heappop(self._heap)[2]
+    def run_next(self) -> None:
+        """Gives the task that is due first one turn."""
+        heap = self._heap
+        task = heapq.heappop(heap)[2]
+        try:
+            if (wait := next(task, None)) is not None:
+                heapq.heappush(heap, (self._now() + wait, next(self._order), task))
+        finally:
+            self.due = heap[0][0] if heap else math.inf
 
 
 class _Lane:
     def __init__(self, name: str) -> None:
         self.beat = time.monotonic()
-        self._new: queue.SimpleQueue[Waits[None] | None] = queue.SimpleQueue()  # None only wakes the thread.
+        self._new: deque[Waits[None]] = deque()
+        self._asleep = threading.Lock()  # Released to wake the thread. An Event or a queue costs more at each wait.
         self._closing = False
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
         self._thread.start()
 
     def add(self, task: Waits[None]) -> None:
-        self._new.put(task)
+        self._new.append(task)
+        self._wake()
 
     def close(self) -> None:
         self._closing = True
-        self._new.put(None)
+        self._wake()
         self._thread.join(_JOIN_S)
+
+    def _wake(self) -> None:
+        with suppress(RuntimeError):  # It has been woken already.
+            self._asleep.release()
 
     def _run(self) -> None:
         """An error that no task expects ends the lane, which then shows as stuck."""
-        agenda = _Agenda()
+        agenda = _Agenda(time.monotonic)
         try:
             while not self._closing:
                 self.beat = now = time.monotonic()
-                if agenda.due <= now and self._new.empty():
-                    task = agenda.pop()
-                    if (wait := next(task, None)) is not None:
-                        agenda.put(time.monotonic() + wait, task)
-                    continue
-                with suppress(queue.Empty):
-                    if new := self._new.get(timeout=min(max(agenda.due - now, 0.0), _LONGEST_SLEEP_S)):
-                        agenda.put(time.monotonic(), new)
+                if self._new:
+                    agenda.add(self._new.popleft())
+                elif agenda.due <= now:
+                    agenda.run_next()
+                else:
+                    self._asleep.acquire(True, min(agenda.due - now, _LONGEST_SLEEP_S))
         except Exception:
             _log.exception("the thread of %s failed", self._thread.name)

@@ -45,13 +45,13 @@ class EmulatedAds1115(I2cChip):
     def _settle(self) -> None:
         while self._running:
             config, began, seconds = self._running
-            late_s = self.inputs.pace.now() - began - seconds
-            if late_s < 0 or self.inputs.has("never_finishes"):
+            late_s, faults = self.inputs.pace.now() - began - seconds, self.inputs.faults()
+            if late_s < 0 or "never_finishes" in faults:
                 return
             plus, minus = _MUX[config >> 12 & 7]
             mv = self.inputs.millivolts(plus, began, seconds)
             mv -= 0 if minus is None else self.inputs.millivolts(minus, began, seconds)
-            shift = 4 if self.inputs.has("counterfeit") else 0
+            shift = 4 if "counterfeit" in faults else 0
             code = quantised(mv, _FULL_MV[config >> 9 & 7], 1 << 15 - shift) << shift
             self._registers[_CONVERSION], self._running = code & 0xFFFF, None
             if not self._registers[_CONFIG] & _SINGLE_SHOT:

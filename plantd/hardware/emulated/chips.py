@@ -32,8 +32,12 @@ class ChipInputs:
     signals: dict[int | str, Signal] = field(default_factory=dict)
     humming: set[int] = field(default_factory=set)
 
-    def has(self, kind: Kind, number: int | None = None) -> bool:
-        return self.injected_faults.holds(kind, self.chip.name, number)
+    def faults(self, number: int | None = None) -> Sequence[Kind]:
+        """Those that the whole chip has now, and with `number` those of that input too."""
+        return self.injected_faults.holding(self.chip.name, number)
+
+    def has(self, kind: Kind) -> bool:
+        return kind in self.faults()
 
     def sense(self, quantity: str, otherwise: float) -> float:
         """A sensor that the scenario has broken stops answering."""
@@ -44,16 +48,17 @@ class ChipInputs:
 
     def millivolts(self, number: int, begins: float, seconds: float) -> float:
         """The mean over a conversion."""
-        top = supply_mv(self.chip) - _RAIL_MARGIN_MV
-        if self.has("railed", number):
+        top, faults = supply_mv(self.chip) - _RAIL_MARGIN_MV, self.faults(number)
+        if "railed" in faults:
             return top
-        if self.has("flat", number):
+        if "flat" in faults:
             return supply_mv(self.chip) / 2
-        if number not in self.signals or self.has("open", number):
+        if number not in self.signals or "open" in faults:
             mv = top / 2 + _floating(begins + 17 * number) + 5 * BAD_HUM_MV * _hum(begins, seconds)
         else:
-            hum_mv = BAD_HUM_MV if self.has("hum", number) else HUM_MV * (number in self.humming)
-            mv = self.signals[number](begins + seconds / 2) + hum_mv * _hum(begins, seconds)
+            mv = self.signals[number](begins + seconds / 2)
+            if "hum" in faults or number in self.humming:
+                mv += (BAD_HUM_MV if "hum" in faults else HUM_MV) * _hum(begins, seconds)
         return 0.0 if math.isnan(mv) else min(max(mv, 0.0), top)
 
 

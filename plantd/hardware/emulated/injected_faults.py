@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -49,12 +50,15 @@ class InjectedFaults:
             self._look()
         return self._injected_faults
 
-    def holds(self, kind: Kind, on: str, number: int | None = None) -> bool:
-        for each in self.listed():
-            is_it = each.kind == kind and each.on == on and each.input in (None, number)
-            if is_it and 0 <= self._pace.now() - self._began - each.after_s < each.for_s:
-                return True
-        return False
+    def holding(self, on: str, number: int | None = None) -> Sequence[Kind]:
+        if not (listed := self.listed()):
+            return ()
+        elapsed = self._pace.now() - self._began
+        own = (each for each in listed if each.on == on and each.input in (None, number))
+        return [each.kind for each in own if 0 <= elapsed - each.after_s < each.for_s]
+
+    def holds(self, kind: Kind, on: str) -> bool:
+        return kind in self.holding(on)
 
     def _look(self) -> None:
         self._look_at = time.monotonic() + (_LOOK_EVERY_S if self._pace.real else _STEPPED_LOOK_EVERY_S)
