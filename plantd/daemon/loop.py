@@ -17,6 +17,7 @@ from plantd.daemon.error_boundary import ErrorBoundary
 from plantd.daemon.faults import Faults
 from plantd.daemon.handover import Handover
 from plantd.daemon.plant_runner import PlantRunner
+from plantd.daemon.rest import Rest
 from plantd.daemon.rig import Rig
 from plantd.daemon.source import BlockSource
 from plantd.daemon.worker import Worker
@@ -51,6 +52,8 @@ class Daemon(Node):
         self.actuators.starts.wake = lambda: self.inbox.call(self._follow_starts)
         self._runners = {each.setup.name: PlantRunner(self.plants[each.setup.name], each, self) for each in sources}
         self._boundary = ErrorBoundary(self.faults, store, clock)
+        switches = any(each.setup.pump or each.setup.lamp for each in sources)
+        self._rest = Rest(self.inbox, allowed=clock.basis != "simulated" and not switches)
         self.stopping = False
 
     def stop(self) -> None:
@@ -62,8 +65,11 @@ class Daemon(Node):
         while not (self.stopping or self.store.damaged or unless()) and self.clock.now() < until:
             next_step = time.monotonic() + self.clock.step_s
             self._step(until)
+            if self._rest.take(self.news()):
+                continue
             # At least one request a step, and never so many that sampling falls behind.
             while not self.stopping and (item := self.inbox.get(next_step - time.monotonic())):
+                self._rest.put_off()
                 self._boundary.attempt("answer a request", self._serve, item)
                 if time.monotonic() > next_step + _MOST_OVERTIME_S:
                     break

@@ -22,7 +22,7 @@ from plantd.requests.status import status
 from plantd.store.database import StoreFault
 from plantd.store.stored_plant import StoredPlant
 
-# With the seconds by which a rig's samples lag, under five minutes.
+# With a rest, and the seconds by which a rig's samples lag, under five minutes.
 COMMIT_EVERY_S = 280.0
 # A simulation at full speed would otherwise spend its time waiting for the disk.
 _LEAST_REAL_S_BETWEEN_COMMITS = 0.1

@@ -21,6 +21,7 @@ _log = logging.getLogger(__name__)
 
 _MOST_QUEUED = 4000
 _EXPIRES_S = 2  # Brokers count whole seconds, so 1 could be no time at all.
+_LONGEST_SLEEP_S = 5.0  # Traffic wakes the thread, so this only delays the keepalive.
 _READ_AT_ONCE_BYTES = 64 * 1024
 _MOST_REFUSED_TOPICS = 100
 
@@ -116,7 +117,7 @@ class Session(Client):
 
     def loop_forever(self, timeout: float = 1.0, retry_first_connection: bool = False) -> MQTTErrorCode:
         try:
-            return super().loop_forever(timeout)
+            return super().loop_forever(_LONGEST_SLEEP_S)
         except Exception:
             _log.exception("the MQTT thread failed, and is started again")
             return MQTTErrorCode.MQTT_ERR_UNKNOWN

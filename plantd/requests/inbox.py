@@ -4,6 +4,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from plantd.core import wire
@@ -30,6 +31,7 @@ class _Waiting(NamedTuple):
 class Inbox:
     def __init__(self) -> None:
         self._queue: queue.SimpleQueue[_Waiting | Callable[[], None]] = queue.SimpleQueue()
+        self._first: _Waiting | Callable[[], None] | None = None
         self._remote_bytes, self._counting = 0, threading.Lock()
 
     def put(self, pending: PendingRequest) -> None:
@@ -43,11 +45,16 @@ class Inbox:
         """Has the owning thread do it. Safe in a signal handler."""
         self._queue.put(task)
 
+    def wait(self, timeout_s: float) -> bool:
+        """Whether there is something to get."""
+        if self._first is None:
+            with suppress(queue.Empty):
+                self._first = self._queue.get(timeout=max(timeout_s, 0.0))
+        return self._first is not None
+
     def get(self, timeout_s: float) -> PendingRequest | Callable[[], None] | None:
-        try:
-            item = self._queue.get(timeout=max(timeout_s, 0.0))
-        except queue.Empty:
-            return None
+        self.wait(timeout_s)
+        item, self._first = self._first, None
         if not isinstance(item, _Waiting):
             return item
         with self._counting:
