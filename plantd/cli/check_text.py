@@ -10,7 +10,7 @@ import msgspec
 
 from plantd.cli import show
 from plantd.cli.client import Target, with_place
-from plantd.cli.options import FILE, json_option
+from plantd.cli.options import FILE, json_option, was_typed
 from plantd.core.base.errors import BadInput, quoted
 from plantd.core.base.phrases import counted
 from plantd.core.wording import audit
@@ -55,8 +55,7 @@ def check_text(
     """Check a text in a plant's voice for claims that are untrue, or that the rig cannot back. Exits 1 on a claim."""
     rules = load_rules(packs)
     # A rig that is described on the command line stands alone, whatever the environment says.
-    named = click.get_current_context().get_parameter_source("config") == click.core.ParameterSource.COMMANDLINE
-    of_a_plant = named or state or plant or (config and sensors is None)
+    of_a_plant = was_typed("config") or state or plant or (config and sensors is None)
     live = _live_rig(Target(config, state, plant)) if of_a_plant else _Rig([], [], {}, None)
     rig = live._replace(sensors=_names(sensors, live.sensors), abilities=_names(abilities, live.abilities))
     reports = {

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from plantd.cli import show
-from plantd.cli.options import FILE, FOLDER, Number, json_option
+from plantd.cli.options import FILE, FOLDER, Number, json_option, was_typed
 from plantd.config import load_config
 from plantd.core.base.choice import choose_plant
 from plantd.doctor.examination import Report, examine
@@ -32,8 +32,7 @@ def doctor(
     path: Path | None, state: Path | None, plant: str | None, days: float | None, seconds: float, as_json: bool
 ) -> None:
     """Check the rig, the clock, the disk and the broker. Exits 1 on a failure."""
-    named = click.get_current_context().get_parameter_source("path") == click.core.ParameterSource.COMMANDLINE
-    config = load_config(path) if path and (named or state is None) else None
+    config = load_config(path) if path and (was_typed("path") or state is None) else None
     if config:
         folder, names = StateFolder(state or Path(config.state)), [each.name for each in config.plants]
     elif state:

@@ -19,6 +19,11 @@ _AGO = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([mhd])(?: ago)?")
 _UNITS = {"m": MINUTE, "h": HOUR, "d": DAY}
 
 
+def was_typed(parameter: str) -> bool:
+    """And not taken from the environment or a default."""
+    return click.get_current_context().get_parameter_source(parameter) == click.core.ParameterSource.COMMANDLINE
+
+
 class Number(click.ParamType[float]):
     """Finite, and within its bounds."""
 

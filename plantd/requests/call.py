@@ -14,6 +14,7 @@ from plantd.core.plant.attention import Concern
 from plantd.core.plant.plant import Plant
 from plantd.core.plant.state import PlantState
 from plantd.core.wire import arguments
+from plantd.requests.status import status
 from plantd.store.stored_plant import StoredPlant
 
 _CLOCKS_DIFFER_BY_S = 5 * MINUTE
@@ -73,6 +74,11 @@ class Call(NamedTuple):
     @property
     def setup(self) -> Setup:
         return self.stored.plant.setup
+
+    def status(self) -> wire.Status:
+        """With all that the node knows."""
+        node, name = self.node, self.setup.name
+        return status(self.plant, self.at, node.health(), node.plumbing(name), node.concerns(name))
 
     def delivery(self, uid: str) -> Delivery:
         """Whether the event for that record has reached the broker."""

@@ -33,8 +33,7 @@ def _known(call: Call, current: wire.Status) -> Known:
 
 
 def _facts(call: Call, _: arguments.Request) -> Facts:
-    node, name = call.node, call.setup.name
-    current = status(call.plant, call.at, node.health(), node.plumbing(name), node.concerns(name))
+    current = call.status()
     return facts(current, _known(call, current), call.setup)
 
 

@@ -20,14 +20,13 @@ from plantd.core.wire import arguments, replies
 from plantd.core.wire.status import DriftReport
 from plantd.requests import corrections, coupling, identity, learning, overview, pump, texts
 from plantd.requests.call import Call, Verb, always
-from plantd.requests.status import drift_report, status
+from plantd.requests.status import drift_report
 
 _MAX_SAMPLE_ROWS = 5000
 
 
 def _status(call: Call, _: arguments.Request) -> wire.Status:
-    node, name = call.node, call.setup.name
-    return status(call.plant, call.at, node.health(), node.plumbing(name), node.concerns(name))
+    return call.status()
 
 
 def _posture(call: Call, _: arguments.Request) -> replies.Posture:
