@@ -4,7 +4,7 @@ import random
 from itertools import cycle
 from typing import NamedTuple
 
-from plantd.core.base.quantities import QUANTITIES
+from plantd.simulator.happenings import SIMULATED_QUANTITIES
 
 LIMITS = {"max_dose_s": 8, "max_ml_per_day": 250, "rest_s": 7200}
 WATERING = {"automatic": True, "dose_ml": 150, "fallback_ml": 100, **LIMITS}
@@ -94,7 +94,7 @@ def _plan(seed, days, kinds, count, *, sensor_faults, wounds, longest_days):
         if kind in SPELLS:  # It may outlast the next turn, so that faults overlap.
             turns.append((min(day + rng.uniform(0.5, longest_days), days), SPELLS[kind]))
     faults = zip(_spread(rng, days, sensor_faults), _dealt(rng, _CONTACT_FAULTS + _SENSOR_FAULTS), strict=False)
-    roles = cycle(("soil", "soil", *QUANTITIES))
+    roles = cycle(("soil", "soil", *SIMULATED_QUANTITIES))
     timeline = [entry for day, how in faults for entry in _fault(rng, day, how, roles, longest_days)]
     # Electrodes are read in the first five minutes of each hour.
     timeline += [{"kind": "wound", "hour": round(day * 24), "minute": 1.5} for day in _spread(rng, days, wounds)]
