@@ -52,7 +52,7 @@ def contact_ids(parts: PlantState) -> list[str]:
 
 
 def add_samples(parts: PlantState, times: Floats, millivolts: Floats, ends: Sequence[float]) -> Iterator[list[Record]]:
-    """Takes the plant to each of `ends` in turn. No whole hour lies between two of them, or before the first.
+    """Takes the plant to each of `ends` in turn, and must be run to the last. Each step stays within a clock hour.
 
     The signal is measured for all of them at once, since nothing that the plant learns in between bears on that.
     """

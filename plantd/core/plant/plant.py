@@ -19,7 +19,7 @@ from plantd.core.signals.hours import HourSums
 
 # By then nothing is left that waits for a time to come, so the rest of a gap can be passed in one step.
 _LONGEST_STEPPED_GAP_S = 35 * DAY
-# Taken at once. More would be no quicker, and would take more memory.
+# Of a batch. More would be no quicker, and would take more memory.
 _MOST_HOURS, _MOST_ROWS = 96, 16_384
 
 
@@ -54,7 +54,8 @@ class Plant:
         if span and span[0] < timeline.sampled_to:
             raise BadInput(f"samples from {span[0]} come too late: the plant has reached {timeline.sampled_to}.")
         while timeline.sampled_to < until:
-            self._add(block, timeline.sampled_to, ends := _cuts(block, timeline.sampled_to, until))
+            ends = _step_ends(block, timeline.sampled_to, until, self._long_gap_from())
+            self._add(block, timeline.sampled_to, ends)
             timeline.sampled_to = self._past_long_gap(block, ends[-1], until)
 
     def skip_to(self, until: float) -> None:
@@ -110,18 +111,24 @@ class Plant:
                 self._records += periodic.close_hour(self.parts, self.setup, end)
             start = timeline.sampled_to = end
 
-    def _past_long_gap(self, block: Block, at: float, until: float) -> float:
+    def _long_gap_from(self) -> float:
         timeline = self.parts.timeline
-        if at - max(timeline.last_sample_at or 0.0, timeline.fitted_at) <= _LONGEST_STEPPED_GAP_S:
+        return max(timeline.last_sample_at or 0.0, timeline.fitted_at) + _LONGEST_STEPPED_GAP_S
+
+    def _past_long_gap(self, block: Block, at: float, until: float) -> float:
+        if at <= self._long_gap_from():
             return at
         rest = block.between(at, until).span()
         return rest[0] if rest else until
 
 
-def _cuts(block: Block, start: float, until: float) -> list[float]:
-    """Within an hour the electrodes and the sensors do not affect one another, so only hours need cutting at."""
+def _step_ends(block: Block, start: float, until: float, long_gap_from: float) -> list[float]:
+    """The whole hours, or `until`, to which the plant is taken in one batch.
+
+    Within an hour the electrodes and the sensors do not affect one another, so only hours need cutting at.
+    """
     row = int(block.times.searchsorted(start)) + _MOST_ROWS
-    reach = min(until, start + _MOST_HOURS * HOUR, *block.times[row : row + 1].tolist())
+    reach = min(until, long_gap_from, start + _MOST_HOURS * HOUR, *block.times[row : row + 1].tolist())
     ends = [min((start // HOUR + 1) * HOUR, until)]
     while ends[-1] < reach:
         ends.append(min(ends[-1] + HOUR, until))

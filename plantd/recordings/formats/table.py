@@ -168,12 +168,12 @@ def _loaded_as_json(lines: list[str], delimiter: str, width: int) -> Floats | No
     """Most loggers write numbers as JSON would, and msgspec reads those in a third of numpy's time."""
     if delimiter != "," and any("," in line for line in lines):
         return None
-    try:
+    try:  # A null marks the end of each row, so that a short row and a long one cannot make up for each other.
         cells = _JSON_NUMBERS.decode(f"[{',null,'.join(lines)},null]".replace(delimiter, ","))
         table = np.fromiter(cells, np.float64, len(cells)).reshape(len(lines), width + 1)
     except ValueError:
         return None
-    return None if np.isnan(table[:, :width]).any() else table[:, :width]  # Each null must have ended a row.
+    return None if np.isnan(table[:, :width]).any() else table[:, :width]
 
 
 def _loaded(lines: list[str], delimiter: str) -> Floats | None:

@@ -11,6 +11,7 @@ from plantd.core.base.block import Block, Electrode, Series
 from plantd.core.base.errors import BadInput
 from plantd.core.base.parts import Part, Tier, pack
 from plantd.core.base.units import DAY, HOUR, MINUTE
+from plantd.core.plant.plant import Plant
 from plantd.core.plant.state import PART_TYPES, PlantState, packed
 from plantd.simulator.happenings import ContactFailure, Drought, Knock, LoggerGap, ProbeMoved, Wound
 from plantd.simulator.scenario import Bursts, ContactTraits, Scenario
@@ -134,6 +135,17 @@ def test_a_gap_of_decades_is_time_that_passed_and_adds_no_days():
     bench.now = START
     bench.read([40, 41])
     assert len(bench.ask("status")["drift"]["history"]) == 2
+
+
+def test_a_long_gap_leaves_the_same_state_wherever_a_block_ends_in_it():
+    times = START + np.array([0, 600, 40 * DAY])
+    block, states = Block(readings={"soil": Series(times, np.full(3, 50.0))}), []
+    for cut in (START + DAY, START + 2.5 * DAY):
+        plant = Plant(samples("slow")[0], PlantState())
+        plant.observe(block.between(START, cut), cut)
+        plant.observe(block.between(cut, math.inf))
+        states.append(packed(plant.parts))
+    assert states[0] == states[1]
 
 
 def test_a_block_may_end_with_a_sample_on_the_hour():
