@@ -78,6 +78,7 @@ def assembled(
         _reach_the_owner(daemon, config, stack)
         notifier = Notifier()
         daemon.chores.append(lambda _: notifier.step(rig.advancing()))
+        stack.callback(daemon.inbox.close)
         yield daemon
 
 

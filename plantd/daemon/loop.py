@@ -59,17 +59,16 @@ class Daemon(Node):
     def stop(self) -> None:
         """Safe in a signal handler."""
         self.stopping = True
-        self.inbox.call(lambda: None)
+        self.inbox.wake()
 
     def run(self, until: float = math.inf, unless: Callable[[], bool] = bool) -> None:
         while not (self.stopping or self.store.damaged or unless()) and self.clock.now() < until:
+            self._rest.wait_if_idle(self.news())
             next_step = time.monotonic() + self.clock.step_s
             self._step(until)
-            if self._rest.take(self.news()):
-                continue
             # At least one request a step, and never so many that sampling falls behind.
             while not self.stopping and (item := self.inbox.get(next_step - time.monotonic())):
-                self._rest.put_off()
+                self._rest.stay_awake()
                 self._boundary.attempt("answer a request", self._serve, item)
                 if time.monotonic() > next_step + _MOST_OVERTIME_S:
                     break

@@ -4,7 +4,7 @@ import time
 
 from plantd.requests.inbox import Inbox
 
-REST_S = 5.0
+REST_S = 4.0  # On top of a step's own second.
 # Long enough for a new connection's exchanges with the broker, which go a step at a time.
 AWAKE_S = 15.0
 
@@ -13,20 +13,15 @@ class Rest:
     def __init__(self, inbox: Inbox, *, allowed: bool) -> None:
         self._inbox, self._allowed = inbox, allowed
         self._news: object = None
-        self.put_off()
+        self.stay_awake()
 
-    def put_off(self) -> None:
-        self._not_before = time.monotonic() + AWAKE_S
+    def stay_awake(self) -> None:
+        self._idle_from = time.monotonic() + AWAKE_S
 
-    def take(self, news: object) -> bool:
-        """Whether it rested. A request ends the rest at once, and is left waiting until the plants have caught up."""
-        if not self._allowed:
-            return False
+    def wait_if_idle(self, news: object) -> None:
+        """Before a step. A request ends the wait at once, and is served once the plants have caught up."""
         if news != self._news:
             self._news = news
-            self.put_off()
-        if time.monotonic() < self._not_before or self._inbox.wait(0):
-            return False
-        if self._inbox.wait(REST_S):
-            self.put_off()
-        return True
+            self.stay_awake()
+        if self._allowed and time.monotonic() >= self._idle_from:
+            self._inbox.wait(REST_S)

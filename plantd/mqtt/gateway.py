@@ -84,7 +84,7 @@ class Gateway(Subscriber):
     def __init__(
         self, broker: Broker, mqtt: Mqtt, node: str, plants: Mapping[str, StoredPlant], inbox: Inbox, store: Store
     ) -> None:
-        self.node, self._plants, self._store = node, plants, store
+        self.node, self._plants, self._inbox, self._store = node, plants, inbox, store
         self._status_topic, self._birth_topic = topics.of_node(node, "status"), topics.birth(mqtt.discovery_prefix)
         self.link = Link(broker, f"plantd-{os.urandom(6).hex()}", (self._status_topic, b"offline"), self._dispatch)
         self.link.longest_packet = _LONGEST_PACKET_BYTES
@@ -157,6 +157,9 @@ class Gateway(Subscriber):
         # After a power cut, the broker sends the dead connection's will when the new one is already up.
         elif message.topic == self._status_topic and message.payload == b"offline" and not message.retain:
             self._will_was_sent.set()
+        else:
+            return
+        self._inbox.wake()
 
     def _dispatch(self, message: MQTTMessage) -> None:
         for listener in self._listeners:

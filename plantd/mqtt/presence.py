@@ -80,7 +80,7 @@ class DuplicateWatch:
         self._link.subscribe_for_now(plants)
 
     def _add_beat(self, plant: str, beat: Heartbeat, now: float) -> bool:
-        """True for the first beat of another run, which is answered at once so that both know within moments."""
+        """True for the first beat of another run, which is answered in this step so that both soon know."""
         if beat.run == self._run:
             return False
         heard = self._heard.setdefault(plant, {})

@@ -14,6 +14,7 @@ from plantd.requests.handler import refusal
 _MOST_WAITING, _MOST_WAITING_REMOTE = 600, 500
 _MOST_REMOTE_BYTES = 512 * 1024  # Once parsed, JSON can take thirty times as much.
 LONGEST_WAIT_S = 55.0  # The command line gives up after a minute.
+_CLOSED = "the daemon is stopping or starting again"
 
 
 class PendingRequest(NamedTuple):
@@ -32,7 +33,7 @@ class Inbox:
     def __init__(self) -> None:
         self._queue: queue.SimpleQueue[_Waiting | Callable[[], None]] = queue.SimpleQueue()
         self._first: _Waiting | Callable[[], None] | None = None
-        self._remote_bytes, self._counting = 0, threading.Lock()
+        self._remote_bytes, self._closed, self._admitting = 0, False, threading.Lock()
 
     def put(self, pending: PendingRequest) -> None:
         self._admit(pending, 0, self._queue.qsize() < _MOST_WAITING)
@@ -45,31 +46,41 @@ class Inbox:
         """Has the owning thread do it. Safe in a signal handler."""
         self._queue.put(task)
 
-    def wait(self, timeout_s: float) -> bool:
-        """Whether there is something to get."""
+    def wake(self) -> None:
+        self.call(lambda: None)
+
+    def close(self) -> None:
+        """Refuses what is waiting and what still comes, so that nobody waits for an answer in vain."""
+        with self._admitting:
+            self._closed = True
+        while item := self.get(0):
+            if isinstance(item, PendingRequest):
+                _refuse(item, _CLOSED)
+
+    def wait(self, timeout_s: float) -> None:
+        """Until there is something to get. Like `get`, it is only for the owning thread."""
         if self._first is None:
             with suppress(queue.Empty):
                 self._first = self._queue.get(timeout=max(timeout_s, 0.0))
-        return self._first is not None
 
     def get(self, timeout_s: float) -> PendingRequest | Callable[[], None] | None:
         self.wait(timeout_s)
         item, self._first = self._first, None
         if not isinstance(item, _Waiting):
             return item
-        with self._counting:
+        with self._admitting:
             self._remote_bytes -= item.size
         if time.monotonic() - item.since > LONGEST_WAIT_S:
             return lambda: _refuse(item.pending, f"it waited for over {LONGEST_WAIT_S:g} s")
         return item.pending
 
     def _admit(self, pending: PendingRequest, size: int, has_room: bool) -> None:
-        if not has_room:
-            _refuse(pending, "too many requests are waiting")
-            return
-        with self._counting:
-            self._remote_bytes += size
-        self._queue.put(_Waiting(pending, size, time.monotonic()))
+        with self._admitting:
+            if has_room and not self._closed:
+                self._remote_bytes += size
+                self._queue.put(_Waiting(pending, size, time.monotonic()))
+                return
+        _refuse(pending, _CLOSED if self._closed else "too many requests are waiting")
 
 
 def _refuse(pending: PendingRequest, why: str) -> None:

@@ -9,6 +9,7 @@ from plantd.config import Config, PlantConfig, Simulated
 from plantd.core.base.units import DAY, HOUR
 from plantd.core.plant import periodic
 from plantd.daemon.assembly import assembled
+from plantd.requests.inbox import PendingRequest
 from plantd.requests.news import Subscriber
 from plantd.store.folder import StateFolder
 from plantd.store.store import Store
@@ -65,6 +66,15 @@ def test_a_failing_chore_subscriber_or_job_stops_nothing_else(daemon_of):
         assert done == [START + HOUR, START + 2 * HOUR]
         assert shown == ["fern", "basil"] * 2
         assert set(reasons(daemon, "fern")) == {"internal_error"}
+
+
+def test_a_request_that_comes_too_late_to_be_served_is_refused(daemon_of):
+    replies = []
+    late = PendingRequest("fern", {"verb": "log", "action": "water"}, replies.append)
+    with daemon_of() as daemon:
+        daemon.inbox.put(late)
+    daemon.inbox.put_remote(late, 10)
+    assert ["stopping or starting again" in reply["error"] for reply in replies] == [True, True]
 
 
 def test_the_scenario_and_its_electrodes_can_change_between_runs(daemon_of):
