@@ -85,9 +85,9 @@ class NumberReader:
         sign, digits, exponent, suffix = found.groups("")
         mark = self._mark or self._file_mark
         if mark is None and "," in digits:
-            self.doubt = self.doubt or cell
+            self.doubt, mark = self.doubt or cell, ","
         try:
-            value = float(_plain(digits, mark or ",") + exponent.replace("−", "-")) * (1 if sign in "+" else -1)
+            value = float(_plain(digits, mark or ".") + exponent.replace("−", "-")) * (1 if sign in "+" else -1)
         except ValueError:
             return None
         if not suffix:

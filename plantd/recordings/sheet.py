@@ -120,8 +120,9 @@ class Sheet:
         delimiter = find_delimiter(first)
         rows = [row for number, line in first if "".join((row := Row(number, split(line, delimiter))).cells).strip()]
         table = DelimitedTable(self._header(rows), self.notes)
-        if delimiter == ";" and not self._mark and any("," in line for line in lines[len(lines) // 2 :]):
-            self._mark = ","
+        if delimiter == ";" and not self._read_as.decimal and any("," in line for line in lines[len(lines) // 2 :]):
+            # Semicolons speak for a decimal comma. If some cells speak for a point, each column must prove its own.
+            self._mark = None if self._mark == "." else ","
         return table.from_text(texts(), delimiter, plain_numbers=self._mark != ",")
 
     def _binary(self, source: SourceFile) -> Iterator[Batch]:

@@ -267,8 +267,14 @@ def test_thousands(tmp_path, rows, light):
     assert read(tmp_path, rows).values["light"] == light
 
 
-def test_a_comma_that_could_be_either_is_asked_about(tmp_path):
-    rows = ["time\te1", "0\t1,250", "1\t12,500"]
+@pytest.mark.parametrize(("unit", "last"), [("", "n/a"), ("", "ERR"), (" mV", "")])
+def test_three_decimals_are_not_thousands_because_some_cell_is_no_plain_number(tmp_path, unit, last):
+    rows = ["time,e1", *(f"{n},26.36{n}{unit}" for n in range(3)), f"3,{last}"]
+    assert read(tmp_path, rows).values["e1"] == [26.36, 26.361, 26.362]
+
+
+@pytest.mark.parametrize("rows", [["time\te1", "0\t1,250", "1\t12,500"], ["time;e1", "0.5;1,250", "1.5;12,500"]])
+def test_a_comma_that_could_be_either_is_asked_about(tmp_path, rows):
     with pytest.raises(BadInput, match="--decimal comma"):
         read(tmp_path, rows)
     assert read(tmp_path, rows, decimal="comma").values["e1"] == [1.25, 12.5]
