@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from itertools import pairwise
 
-from plantd.core.base.units import MINUTE
+from plantd.core.base.units import DAY, MINUTE
 from plantd.core.plant.records import RECORD_KINDS
 from tests.soak.dosing import doses_keep_the_invariants, key_of, pours_and_doses, the_log_equals_the_pours
 from tests.soak.plan import LIMITS, ML_PER_S
@@ -19,6 +19,7 @@ INTERLOCKS = {
     "siphon": "siphon",
 }
 LATE = "told late"  # The note of an entry that is dated in the past.
+_DROUGHT_AFTER_S = 9 * DAY  # Without a drop, by the simulator's own record. The pot dries in four.
 BLAME = {("drift", "physiology"), ("trajectory", "plant"), ("trajectory", "both")}
 _RECORD_OF = {
     "log": "care",
@@ -133,9 +134,12 @@ def all_news_arrives(seen):
 
 
 def the_plant_is_not_blamed(seen):
-    """Nothing in a soak changes the plant itself, apart from its wounds."""
+    """Only wounds change the plant itself, and a drought if the pump is locked while the owner is busy."""
     causes = seen.causes | {("drift", day.cause) for day in seen.of_kind("drift_verdict")}
     causes |= {("trajectory", change.cause) for change in seen.of_kind("trajectory_changed")}
+    declines = [each.at for each in seen.records if each.kind == "trajectory_changed" and each.body.cause == "plant"]
+    if declines and not any(0 <= at - poured < _DROUGHT_AFTER_S for at in declines for poured in seen.pours):
+        causes.discard(("trajectory", "plant"))
     yield from (f"{part} said {cause}" for part, cause in sorted(causes & BLAME))
 
 

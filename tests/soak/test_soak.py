@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from plantd.core.base.parts import record
 from plantd.core.base.units import DAY, HOUR
 from plantd.core.care.pump import Hold
+from plantd.core.continuity.trajectory.judge import Trajectory
 from tests.soak import checks
 from tests.soak.dosing import key_of, pours_and_doses
 from tests.soak.evidence import Mark
@@ -117,6 +118,10 @@ def lose_a_pumps_entry(seen):
     seen.records = [each for each in seen.records if (each.kind, key_of(each)) != ("care", key_of(dose))]
 
 
+def blame_a_watered_plant(seen):
+    seen.records.append(record("trajectory_changed", max(seen.pours) + 8 * DAY, Trajectory("plant", "")))
+
+
 def answer_again(seen, **reply):
     seen.exchanges.append(seen.exchanges[0]._replace(reply=reply))
 
@@ -149,6 +154,7 @@ SPOILED = [
     (checks.all_news_arrives, "never reached", lambda seen: seen.heard.clear()),
     (checks.the_plant_is_not_blamed, "physiology", lambda seen: seen.causes.add(("drift", "physiology"))),
     (checks.the_plant_is_not_blamed, "both", lambda seen: seen.causes.add(("trajectory", "both"))),
+    (checks.the_plant_is_not_blamed, "said plant", blame_a_watered_plant),
     (checks.no_wound_is_made_up, "none", lambda seen: seen.heard.append({"kind": "variation_potential", "at": START})),
 ]
 
@@ -162,7 +168,8 @@ def test_a_check_fails_on_spoiled_evidence(weeks, check, said, spoil):
 # Each breaks the daemon itself: the check that must notice, the code, and the turns that bring it out.
 BROKEN = {
     checks.answered_requests_are_kept: (
-        "import plantd.store.database as d; d._SETTINGS = ('journal_mode = WAL', 'synchronous = NORMAL')",
+        "from plantd.daemon.loop import Daemon as D; serve = D._serve\n"
+        "D._serve = lambda d, asked: (d.store.database.run('PRAGMA synchronous = NORMAL'), serve(d, asked))",
         ["power_cut"] * 3,
     ),
     checks.no_dose_is_repeated: (
