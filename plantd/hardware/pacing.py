@@ -89,24 +89,22 @@ class SteppedPace(Pace):
 
 class _Agenda:
     def __init__(self, now: Callable[[], float]) -> None:
-        self.due = math.inf
         self._now = now
         self._heap: list[tuple[float, int, Waits[None]]] = []
         self._order = itertools.count()
 
-    def add(self, task: Waits[None]) -> None:
-        heapq.heappush(self._heap, (self._now(), next(self._order), task))
-        self.due = self._heap[0][0]
+    @property
+    def due(self) -> float:
+        return self._heap[0][0] if self._heap else math.inf
+
+    def add(self, task: Waits[None], wait: float = 0.0) -> None:
+        heapq.heappush(self._heap, (self._now() + wait, next(self._order), task))
 
     def run_next(self) -> None:
         """Gives the task that is due first one turn."""
-        heap = self._heap
-        task = heapq.heappop(heap)[2]
-        try:
-            if (wait := next(task, None)) is not None:
-                heapq.heappush(heap, (self._now() + wait, next(self._order), task))
-        finally:
-            self.due = heap[0][0] if heap else math.inf
+        task = heapq.heappop(self._heap)[2]
+        if (wait := next(task, None)) is not None:
+            self.add(task, wait)
 
 
 class _Lane:

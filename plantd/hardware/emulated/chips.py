@@ -56,9 +56,8 @@ class ChipInputs:
         if number not in self.signals or "open" in faults:
             mv = top / 2 + _floating(begins + 17 * number) + 5 * BAD_HUM_MV * _hum(begins, seconds)
         else:
-            mv = self.signals[number](begins + seconds / 2)
-            if "hum" in faults or number in self.humming:
-                mv += (BAD_HUM_MV if "hum" in faults else HUM_MV) * _hum(begins, seconds)
+            hum_mv = BAD_HUM_MV if "hum" in faults else HUM_MV * (number in self.humming)
+            mv = self.signals[number](begins + seconds / 2) + hum_mv * _hum(begins, seconds)
         return 0.0 if math.isnan(mv) else min(max(mv, 0.0), top)
 
 

@@ -88,4 +88,4 @@ class WiredPlant:
         self._rows.extend(block.times, block.millivolts, keep_from)
         for quantity, recent in self._readings.items():
             recent.extend(*block.readings.get(quantity, _NO_READINGS), keep_from)
-        self._reached = self._simulation.now
+        self._reached = self._simulation.now  # Last, so that a thread without the lock finds the values there.
