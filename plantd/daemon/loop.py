@@ -26,7 +26,6 @@ from plantd.requests.call import Delivery, Later, Node
 from plantd.requests.handler import begin, finish, refusal
 from plantd.requests.inbox import Inbox, PendingRequest
 from plantd.requests.news import Subscriber
-from plantd.requests.status import status
 from plantd.store.store import Store
 from plantd.store.stored_plant import StoredPlant
 from plantd.version import VERSION
@@ -81,9 +80,7 @@ class Daemon(Node):
             runner.act()
 
     def status(self, plant: str) -> wire.Status:
-        return status(
-            self.plants[plant].plant, self.clock.now(), self.health(), self.plumbing(plant), self.concerns(plant)
-        )
+        return self.status_of(self.plants[plant].plant, self.clock.now())
 
     def headlines(self) -> dict[str, str]:
         return {plant: self.status(plant).headline for plant in self.plants}

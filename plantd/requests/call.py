@@ -36,6 +36,11 @@ class Node:
     def concerns(self, plant: str) -> list[Concern]:
         return []
 
+    def status_of(self, plant: Plant, at: float) -> wire.Status:
+        """With all that the node knows."""
+        name = plant.setup.name
+        return status(plant, at, self.health(), self.plumbing(name), self.concerns(name))
+
     def headlines(self) -> dict[str, str]:
         """Of every plant, by name."""
         raise BadInput("no daemon is running this plant.")
@@ -74,11 +79,6 @@ class Call(NamedTuple):
     @property
     def setup(self) -> Setup:
         return self.stored.plant.setup
-
-    def status(self) -> wire.Status:
-        """With all that the node knows."""
-        node, name = self.node, self.setup.name
-        return status(self.plant, self.at, node.health(), node.plumbing(name), node.concerns(name))
 
     def delivery(self, uid: str) -> Delivery:
         """Whether the event for that record has reached the broker."""

@@ -33,7 +33,7 @@ def _known(call: Call, current: wire.Status) -> Known:
 
 
 def _facts(call: Call, _: arguments.Request) -> Facts:
-    current = call.status()
+    current = call.node.status_of(call.plant, call.at)
     return facts(current, _known(call, current), call.setup)
 
 

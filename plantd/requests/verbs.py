@@ -26,7 +26,7 @@ _MAX_SAMPLE_ROWS = 5000
 
 
 def _status(call: Call, _: arguments.Request) -> wire.Status:
-    return call.status()
+    return call.node.status_of(call.plant, call.at)
 
 
 def _posture(call: Call, _: arguments.Request) -> replies.Posture:
