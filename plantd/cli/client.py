@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 import msgspec
 
-from plantd.cli.options import FILE, FOLDER, Age, json_option, was_typed
+from plantd.cli.options import FILE, FOLDER, Age, config_to_use, json_option
 from plantd.client.connection import Connection, HeldByInterlock, NotRunning, state_folder
 from plantd.core.base.choice import choose_plant
 from plantd.core.base.errors import BadInput
@@ -139,8 +139,7 @@ def with_place(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--plant", help="Which plant, where there are several.")
     @functools.wraps(command)
     def placed(config: Path | None, state: Path | None, plant: str | None, **others: object) -> None:
-        # A state folder named on the command line stands alone, whatever the environment says.
-        command(config if was_typed("config") or state is None else None, state, plant, **others)
+        command(config_to_use(config, state), state, plant, **others)
 
     return placed
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from plantd.cli import show
-from plantd.cli.options import FILE, FOLDER, Number, json_option, was_typed
+from plantd.cli.options import FILE, FOLDER, Number, config_to_use, json_option
 from plantd.config import load_config
 from plantd.core.base.choice import choose_plant
 from plantd.doctor.examination import Report, examine
@@ -32,7 +32,8 @@ def doctor(
     path: Path | None, state: Path | None, plant: str | None, days: float | None, seconds: float, as_json: bool
 ) -> None:
     """Check the rig, the clock, the disk and the broker. Exits 1 on a failure."""
-    config = load_config(path) if path and (was_typed("path") or state is None) else None
+    file = config_to_use(path, state, "path")
+    config = load_config(file) if file else None
     if config:
         folder, names = StateFolder(state or Path(config.state)), [each.name for each in config.plants]
     elif state:

@@ -24,6 +24,11 @@ def was_typed(parameter: str) -> bool:
     return click.get_current_context().get_parameter_source(parameter) == click.core.ParameterSource.COMMANDLINE
 
 
+def config_to_use(config: Path | None, state: Path | None, parameter: str = "config") -> Path | None:
+    """A state folder named on the command line stands alone, whatever the environment says."""
+    return config if was_typed(parameter) or state is None else None
+
+
 class Number(click.ParamType[float]):
     """Finite, and within its bounds."""
 

@@ -11,7 +11,7 @@ import click
 
 from plantd.cli import show
 from plantd.cli.client import Target
-from plantd.cli.options import FILE, FOLDER, was_typed
+from plantd.cli.options import FILE, FOLDER, config_to_use
 from plantd.client.connection import Connection
 from plantd.config import load_config, with_broker
 from plantd.core import wire
@@ -58,8 +58,7 @@ def web(
         raise click.UsageError("--broker lists every plant on the broker. Leave out --state and --plant.")
     if not (broker or config or state):
         raise click.UsageError("say where the plants are, with --config FILE, --state DIR or --broker HOST:PORT.")
-    if state and not was_typed("config"):
-        config = None
+    config = config_to_use(config, state)
     settings = load_config(config) if config else None
     token = read_text(token_file, _LONGEST_TOKEN_FILE_BYTES).strip() if token_file else os.environ.get(TOKEN_VARIABLE)
     app = application(AccessGuard(host, None if as_child else token, names))
