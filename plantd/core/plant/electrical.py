@@ -56,21 +56,23 @@ def add_samples(parts: PlantState, times: Floats, millivolts: Floats, ends: Sequ
 
     The signal is measured for all of them at once, since nothing that the plant learns in between bears on that.
     """
-    electrodes, ids = parts.timeline.electrodes, contact_ids(parts)
+    electrodes = parts.timeline.electrodes
     if not electrodes:
         yield from ([] for _ in ends)
         return
     millivolts = np.where(np.abs(millivolts) < _IMPOSSIBLE_MV, millivolts, np.nan)
     hours = tallies(times, millivolts) if len(times) else []
-    thinned, thinned_to = parts.thinner.feed(times, millivolts, ends[-1]), [end // BIN_S * BIN_S for end in ends]
+    thinned = parts.thinner.feed(times, millivolts, ends[-1])
+    thinned_to = [end // BIN_S * BIN_S for end in ends]
     events = parts.detector.feed_in_steps(*thinned, electrodes, thinned_to)
     windows = parts.windower.feed_in_steps(*thinned, electrodes, parts.contacts.ids, thinned_to)
-    first = 0
+    ids, first = contact_ids(parts), 0
     for end, last, decided in zip(ends, times.searchsorted(ends).tolist(), events, strict=True):
         if last > first:
             parts.presence.add(times[first:last], millivolts[first:last], electrodes)
             parts.hour.add_millivolts(hours[int(times[first] // HOUR - times[0] // HOUR)], ids)
-        records, first = _add_events(parts, decided) + _add_windows(parts, next(windows)), last
+        first = last
+        records = _add_events(parts, decided) + _add_windows(parts, next(windows))
         if end % HOUR == 0:  # The watch is written out whenever it changes, so it is given an hour at a time.
             _pass_on_detail(parts, end)
         yield records

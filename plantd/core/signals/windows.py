@@ -86,7 +86,7 @@ def _windows(
     read, stack, places = group[0].read, np.array([each.traces for each in group]), range(len(electrodes))
     shares = [[each.present[index] for index in read] for each in group]
     judged = qualities(stack, shares, [electrodes[index].limit_mv for index in read]) if read else [[]] * len(group)
-    keys: list[tuple[int, ...]] = [*zip(read), *itertools.combinations(read, 2)]
+    keys: list[tuple[int, ...]] = [*((index,) for index in read), *itertools.combinations(read, 2)]
     names, spectra = tuple(electrode.name for electrode in electrodes), None
     for place, each in enumerate(group):
         quality = dict(zip(read, judged[place], strict=True))
@@ -100,10 +100,10 @@ def _windows(
             duration_s=round(len(each.times) / each.rate_hz, 1),
             rate_hz=round(each.rate_hz, 3),
             electrodes=names,
-            contacts=tuple(map(contacts.__getitem__, names)),
+            contacts=tuple(contacts[name] for name in names),
             quality=tuple(quality.get(index) or Quality(each.present[index]) for index in places),
-            fingerprints=tuple(map(prints.get, zip(places))),
-            differences=tuple(map(prints.get, pairs(len(places)))),
+            fingerprints=tuple(prints.get((index,)) for index in places),
+            differences=tuple(prints.get(pair) for pair in pairs(len(places))),
         )
 
 
